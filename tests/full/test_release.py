@@ -9,26 +9,15 @@ import zipfile
 
 import pytest
 
+from released import DIST, one, unpack
 from support import BUILD, HOPPER_TESTS, ROOT, script, write
 from toolchains import CACHE, conda, cuda, gcc, run, torch_venv, using
 
-DIST = ROOT / "dist"
 FLAGS = "-gencode arch=compute_90a,code=sm_90a"
 DRIVERS = {
     "LD_LIBRARY_PATH": f"{BUILD}/tests/fakes/nvml:{BUILD}/tests/fakes/cuda",
     "FAKE_GPUS": "H200:90",
 }
-
-
-def one(pattern):
-    [path] = DIST.glob(pattern)
-    return path
-
-
-def unpack(pattern, folder):
-    shutil.unpack_archive(one(pattern), folder / "unpacked")
-    [prefix] = (folder / "unpacked").iterdir()
-    return prefix
 
 
 def sysroot(arch):
