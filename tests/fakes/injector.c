@@ -4,7 +4,8 @@
  * - bit: flips bit 17 of one word under the memory test, and writes its address to INJECT_LOG.
  * - copy, trip: flips a bit in a copy within the GPU, or from the host.
  * - sm:ID:PASS: flips the lowest bit of one result of that SM, in that pass of a load or in "all".
- * - trap, spin: runs a kernel that traps, or one that spins for 5 s, in place of a load.
+ *
+ * Each spoils data alone. A trap or a hang would raise an Xid, so only the fake driver has those.
  *
  * With INJECT_TWIN, the first GPU is shown as the fake NVML's first two, each with its own context.
  */
@@ -25,13 +26,6 @@ typedef int (*call)(gr_word, ...);
     int name(WORDS) {                                                                              \
         return real(#name)(a, b, c, d, e, f, g, h, i, j, k, l);                                    \
     }
-
-static const char saboteurs[] =
-    ".version 7.0\n.target sm_75\n.address_size 64\n"
-    ".visible .entry do_trap() { trap; }\n"
-    ".visible .entry do_spin() { .reg .u64 now, end; .reg .pred early;\n"
-    "  mov.u64 end, %globaltimer; add.u64 end, end, 5000000000;\n"
-    "  AGAIN: mov.u64 now, %globaltimer; setp.lt.u64 early, now, end; @early bra AGAIN; ret; }\n";
 
 static char last_found[64];
 
@@ -102,15 +96,6 @@ static void spoil_result(gr_word output, const struct gr_problem *p, const char 
     free(owners);
 }
 
-static int sabotage(const char *name) {
-    void *module = NULL;
-    gr_word function = 0;
-    gr_word none = 0;
-    int code = real("cuModuleLoadData")((gr_word)&module, saboteurs);
-    code = code ? code : real("cuModuleGetFunction")((gr_word)&function, module, name);
-    return code ? code : real("cuLaunchKernel")(function, 1, 1, 1, 1, 1, 1, 0, none, none, none);
-}
-
 int cuLaunchKernel(gr_word function, unsigned blocks, unsigned y, unsigned z, unsigned threads,
                    unsigned threads_y, unsigned threads_z, unsigned shared, void *stream,
                    void **arguments, void **extra) {
@@ -118,8 +103,6 @@ int cuLaunchKernel(gr_word function, unsigned blocks, unsigned y, unsigned z, un
     const struct gr_problem *p = arguments[4];
     if (asked("bit"))
         spoil_memory(output, &p->sweep);
-    if (p->owners && (asked("trap") || asked("spin")))
-        return sabotage(asked("trap") ? "do_trap" : "do_spin");
     int code = real(__func__)(function, blocks, y, z, threads, threads_y, threads_z, shared, stream,
                               arguments, extra);
     const char *order = asked("sm:");

@@ -137,16 +137,6 @@ def test_one_wrong_result_names_its_sm(here, name, unit, when, target, variables
     assert (code, tests[name].get("faulty_unit")) == (1, unit), tests[name]
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"), [("trap", "the kernel trapped"), ("spin", "gave no answer in 3")]
-)
-def test_a_kernel_that_traps_or_outlasts_its_deadline_is_named(here, fault, cause):
-    code, tests = only("load-gemm,memory", "--timeout", "3", env=injecting(here, fault))
-    assert code == 1 and cause in tests["load-gemm"]["detail"], tests
-    assert tests["memory"]["status"] == "skipped"
-    assert gpuready("test", "--via", "driver").code == 0
-
-
 def test_new_ecc_errors_fail(here):
     env = {
         "LD_LIBRARY_PATH": f"{BUILD}/tests/fakes/nvml:{os.environ.get('LD_LIBRARY_PATH', '')}",

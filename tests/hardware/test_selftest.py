@@ -93,9 +93,10 @@ def test_compute_sanitizer_finds_nothing(tool, via, tmp_path):
 
 
 def test_compute_sanitizer_does_see_the_workers(tmp_path):
-    env = sabotaged(tmp_path, "s/row < rows && k < depth ?/k < depth ?/")
-    _, log = under_sanitizer("memcheck", "toolchain", tmp_path, env)
-    assert "Invalid __global__ read" in log, log
+    """With a race, which spoils the results and cannot fault the card."""
+    env = sabotaged(tmp_path, "s/bar.sync 0;//")
+    _, log = under_sanitizer("racecheck", "toolchain", tmp_path, env)
+    assert "Race reported between" in log, log
 
 
 @pytest.mark.parametrize(
