@@ -52,10 +52,13 @@ static const gr_symbol symbols[] = {
 gr_load_status gr_open_nvml(gr_arena *arena, gr_nvml *api, const char **error) {
     gr_library *library = NULL;
     gr_load_status status = gr_load_library(arena, gr_nvml_library_name, &library, error);
-    if (status == GR_LIBRARY_LOADED &&
-        !gr_bind_symbols(arena, library, symbols, GR_COUNT(symbols), api, error))
-        return GR_LIBRARY_BROKEN;
-    return status;
+    if (status != GR_LIBRARY_LOADED)
+        return status;
+    /* nvmlInit writes 13 MB of it, and in small pages that takes most of its time. */
+    gr_prefer_huge_pages(library);
+    return gr_bind_symbols(arena, library, symbols, GR_COUNT(symbols), api, error)
+               ? GR_LIBRARY_LOADED
+               : GR_LIBRARY_BROKEN;
 }
 
 bool gr_nvml_read_memory(const gr_nvml *api, gr_nvml_gpu *gpu, gr_nvml_memory *memory) {

@@ -21,6 +21,9 @@ extern const char gr_library_folder_name[];
 gr_load_status gr_load_library(gr_arena *arena, const char *name, gr_library **library,
                                const char **error);
 
+/* Asks for huge pages under the library's zeroed data, where the system has them. */
+void gr_prefer_huge_pages(gr_library *library);
+
 /* NULL if the library has none of that name. */
 void *gr_find_symbol(gr_library *library, const char *name);
 

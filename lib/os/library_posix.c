@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 const char gr_cuda_library_name[] = "libcuda.so.1";
 const char gr_nvml_library_name[] = "libnvidia-ml.so.1";
@@ -24,6 +25,28 @@ gr_load_status gr_load_library(gr_arena *arena, const char *name, gr_library **l
         return GR_LIBRARY_BROKEN;
     *error = gr_format(arena, "%s was not found", name);
     return GR_LIBRARY_ABSENT;
+}
+
+static int advise_segments(struct dl_phdr_info *loaded, size_t size, void *wanted) {
+    enum { HUGE_PAGE = 2 << 20 };
+    (void)size;
+    if (loaded->dlpi_addr != ((const struct link_map *)wanted)->l_addr)
+        return 0;
+    for (int i = 0; i < loaded->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
+        size_t start = loaded->dlpi_addr + segment->p_vaddr;
+        size_t first = (start + segment->p_filesz + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+        size_t end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && first + HUGE_PAGE <= end)
+            madvise((void *)first, end - first, MADV_HUGEPAGE); // NOLINT(performance-no-int-to-ptr)
+    }
+    return 1;
+}
+
+void gr_prefer_huge_pages(gr_library *library) {
+    struct link_map *map = NULL;
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0)
+        dl_iterate_phdr(advise_segments, map);
 }
 
 void *gr_find_symbol(gr_library *library, const char *name) {

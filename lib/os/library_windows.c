@@ -34,6 +34,10 @@ gr_load_status gr_load_library(gr_arena *arena, const char *name, gr_library **l
     return GR_LIBRARY_BROKEN;
 }
 
+void gr_prefer_huge_pages(gr_library *library) {
+    (void)library;
+}
+
 void *gr_find_symbol(gr_library *library, const char *name) {
     union {
         FARPROC function;
