@@ -6,7 +6,6 @@ each product or copy, and its result is compared and overwritten before the next
 
 import json
 import math
-import os
 import statistics
 import subprocess
 import sys
@@ -110,10 +109,9 @@ def peer_rate(peer: Peer) -> float:
     return peer.amount / statistics.mean(times)
 
 
-def full_level(program: str, *options: str, unproven: bool = False) -> dict[str, Any]:
+def full_level(program: str, *options: str) -> dict[str, Any]:
     command = [program, "test", "--level", "full", "--via", "driver", "--json", *options]
-    env = {**os.environ, "GPUREADY_UNPROVEN": str(int(unproven))}
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=env)
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     tests = json.loads(done.stdout)["tests"]
     if done.returncode:
         sys.exit(f"Not every test passed: {[t for t in tests if t['status'] != 'passed']}")
@@ -135,7 +133,7 @@ def main() -> None:
         options = ["--only", peer.test, "--duration", "1", "--force", "--memory", "50%"]
         turns = [
             (
-                full_level(program, *options, *peer.options, unproven=True)[peer.test]["rate"],
+                full_level(program, *options, *peer.options)[peer.test]["rate"],
                 peer_rate(peer),
             )
             for _ in range(ROUNDS)

@@ -90,8 +90,7 @@ static bool read_level(gr_call *call, gr_test_request *request) {
     request->stress =
         (gr_stress_options){.seconds = o->duration,
                             .only = gr_split(call->arena, gr_join(call->arena, o->only, ","), ", "),
-                            .force = o->force,
-                            .unproven = gr_equal(gr_getenv(call->arena, "GPUREADY_UNPROVEN"), "1")};
+                            .force = o->force};
     if (o->memory)
         gr_parse_allowance(call->arena, o->memory, &request->stress.allowance, &call->error);
     gr_test_report baseline = {0};

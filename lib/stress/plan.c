@@ -69,7 +69,7 @@ double gr_stress_seconds(const gr_stress_options *options) {
 }
 
 static gr_number choose_kernel(gr_arena *arena, const char *names, const gr_device *gpu,
-                               const char *generation, const char *api, bool unproven) {
+                               const char *generation, const char *api) {
     gr_strings choices = gr_split(arena, names, " ");
     gr_number row = {0};
     for (size_t i = 0; i < choices.count && !row.known; i++)
@@ -77,8 +77,7 @@ static gr_number choose_kernel(gr_arena *arena, const char *names, const gr_devi
             if (gr_equal(choices.at[i],
                          gr_format(arena, "%s-%s", kernel->operation, kernel->type)) &&
                 gr_kernel_fits(arena, kernel, generation) && !gr_kernel_is_too_new(kernel, api) &&
-                gr_embedded_code(arena, kernel, gpu->target) &&
-                (unproven || !gr_kernel_is_tuned(kernel) || gr_equal(kernel->proven, "hardware")))
+                gr_embedded_code(arena, kernel, gpu->target))
                 row = gr_known(kernel - gr_kernels.at);
     return row;
 }
@@ -96,12 +95,11 @@ gr_stress_plan gr_plan_stress(gr_arena *arena, const gr_report *report, const gr
     const gr_driver *driver = gr_vendor_driver(report, GR_NVIDIA);
     const char *api = driver ? driver->api : NULL;
     bool shared = is_shared(arena, report, gpu, before);
-    gr_stress_plan plan = {.sweep = choose_kernel(arena, tests[GR_MEMORY_PATTERNS].kernels, gpu,
-                                                  generation, api, options->unproven),
-                           .allowance = options->allowance,
-                           .yields = gr_flag_of(!options->force && !shared),
-                           .look_for_others =
-                               gr_flag_of(!options->force && !shared && !before->used_bytes.known)};
+    gr_stress_plan plan = {
+        .sweep = choose_kernel(arena, tests[GR_MEMORY_PATTERNS].kernels, gpu, generation, api),
+        .allowance = options->allowance,
+        .yields = gr_flag_of(!options->force && !shared),
+        .look_for_others = gr_flag_of(!options->force && !shared && !before->used_bytes.known)};
     /* An MI300A shares its memory with a server's system alone, which can spare half. */
     bool is_server = gpu->integrated == GR_TRUE && gr_equal(gpu->target, "gfx942") &&
                      !gr_why_busy(arena, report, gpu, before);
@@ -111,8 +109,7 @@ gr_stress_plan gr_plan_stress(gr_arena *arena, const gr_report *report, const gr
 
     int weights = 0;
     for (gr_stress_kind kind = GR_LOAD_GEMM; plan.sweep.known && kind < GR_COUNT(tests); kind++) {
-        gr_number kernel =
-            choose_kernel(arena, tests[kind].kernels, gpu, generation, api, options->unproven);
+        gr_number kernel = choose_kernel(arena, tests[kind].kernels, gpu, generation, api);
         if (!kernel.known ||
             (options->only.count && !gr_strings_contain(options->only, gr_stress_names[kind])))
             continue;

@@ -43,7 +43,6 @@ typedef struct {
     gr_allowance allowance; /* zeroed for the default */
     gr_strings only;
     bool force;
-    bool unproven; /* also take tuned loads that have never run on hardware */
 } gr_stress_options;
 
 /* "90%" or "4GiB" */

@@ -128,6 +128,8 @@ def test_a_copy_that_spoils_its_data_fails(machine, fault, test, bit):
         (61, "load-gemm", 3, "2"),
         (61, "load-gemm", 1, "all"),
         (61, "load-attention", 5, "1"),
+        (80, "load-attention", 1, "1"),
+        (90, "load-attention", 4, "1"),
         (90, "load-gemm-fp8", 4, "1"),
     ],
 )

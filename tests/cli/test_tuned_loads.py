@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import BUILD, named, write
+from support import named, write
 
 FULL = ["test", "--level", "full", "--via", "driver", "--duration", "0.001", "--json"]
 ATTENTION = [*FULL, "--only", "load-attention"]
@@ -15,7 +15,7 @@ SMALL = ["--memory", "1MiB"]
 @pytest.fixture
 def machine(machine):
     machine.drivers("nvml", "cuda")
-    machine.env.update(FAKE_UNITS=6, FAKE_GPUS="H100:90", GPUREADY_UNPROVEN=1)
+    machine.env.update(FAKE_UNITS=6, FAKE_GPUS="H100:90")
     return machine
 
 
@@ -30,25 +30,9 @@ def test_attention_agrees_with_the_cpu_over_several_steps_tiles_and_heads(
     assert test["rate"] == pytest.approx(4 * 2 * 512 * 512 * 128 / 1e12 * 10, 1e-4)
 
 
-def test_a_load_that_has_never_met_hardware_is_taken_only_when_asked_for(machine):
-    def proven(**env):
-        return named(machine.run(*ATTENTION, *SMALL, **env))["load-attention"]["proven"]
-
-    assert (proven(GPUREADY_UNPROVEN=0), proven()) == ("hardware", "model")
-
-
 def test_a_kernel_that_would_wait_for_registers_is_not_launched(machine):
     run = machine.run(*ATTENTION, *SMALL, FAKE_REGISTERS=160)
     assert run.code == 3 and "too few registers" in named(run)["load-attention"]["detail"], run
-
-
-@pytest.mark.linux
-@pytest.mark.parametrize("target", ["sm_90", "sm_80"])
-def test_a_wrong_tile_of_attention_names_its_sm(machine, target):
-    machine.drivers("injector", "nvml")
-    fault = {"INJECT": "sm:1:1", "INJECT_INTO": BUILD / "tests/fakes/cuda/libcuda.so.1"}
-    run = machine.run(*ATTENTION, *SMALL, "--target", target, FAKE_UNITS=2, **fault)
-    assert (run.code, named(run)["load-attention"]["faulty_unit"]) == (1, 1), run
 
 
 @pytest.mark.parametrize(
@@ -77,7 +61,7 @@ def test_a_kernel_with_a_wrong_wait_or_layout_does_not_pass(machine, test, targe
 
 
 def test_an_untuned_rate_of_attention_is_no_baseline(machine):
-    old = machine.run(*ATTENTION, *SMALL, GPUREADY_UNPROVEN=0).json
+    old = machine.run(*ATTENTION, *SMALL, "--target", "sm_75").json
     new = machine.run(*ATTENTION, *SMALL)
     [earlier] = [test for test in old["tests"] if test["name"] == "load-attention"]
     assert "revision" not in earlier

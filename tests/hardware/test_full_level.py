@@ -15,7 +15,6 @@ FULL = ["test", "--level", "full", "--via", "driver", "--json"]
 SOAK = os.environ.get("GPUREADY_SOAK")
 LOADS = ["load-gemm", "load-gemm-fp8", "load-attention"]
 WITHOUT_FP8 = ["load-gemm", "load-attention"]
-TUNED = {"GPUREADY_UNPROVEN": 1}
 NEIGHBOUR = """
 import select, sys, torch
 x = torch.randn(4096, 4096, device="cuda")
@@ -91,7 +90,7 @@ def test_the_loads_of_older_generations_pass(target, instructions, loads):
 
 @pytest.mark.parametrize(("target", "instructions"), [("sm_90", "wgmma"), ("sm_80", "mma")])
 def test_the_tuned_attention_passes_on_every_sm(here, target, instructions):
-    code, tests = only("load-attention", "--target", target, env=TUNED)
+    code, tests = only("load-attention", "--target", target)
     test = tests["load-attention"]
     assert (code, test["instructions"], test["revision"]) == (0, instructions, 1), test
     assert test["compute_units"] == here["devices"][0]["compute_units"]
@@ -106,7 +105,7 @@ def test_compute_sanitizer_finds_nothing_in_the_tuned_attention(tool, target, tm
     options = ["--only", "load-attention", "--duration", "0.01", "--force", "--timeout", "300"]
     # With 80 MiB, each of Hopper's clusters goes on to further tiles.
     options += ["--memory", "80MiB" if target == "sm_90" and tool != "racecheck" else "2MiB"]
-    run = gpuready(*FULL, *options, "--target", target, wrapper=wrapper, env=TUNED)
+    run = gpuready(*FULL, *options, "--target", target, wrapper=wrapper)
     assert (run.code, named(run)["load-attention"]["revision"]) == (0, 1), run
     assert re.search(r"SUMMARY: 0 (errors|hazards)", log.read_text()), log.read_text()
 
@@ -121,19 +120,18 @@ def test_one_flipped_bit_is_found_with_its_address(here, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "unit", "when", "target", "variables"),
+    ("name", "unit", "when", "target"),
     [
-        ("load-gemm", 77, "5", "sm_90", {}),
-        ("load-gemm", 3, "all", "sm_80", {}),
-        ("load-gemm-fp8", 100, "0", "sm_90", {}),
-        ("load-attention", 41, "1", "sm_90", {}),
-        ("load-attention", 41, "1", "sm_90", TUNED),
-        ("load-attention", 8, "2", "sm_80", TUNED),
+        ("load-gemm", 77, "5", "sm_90"),
+        ("load-gemm", 3, "all", "sm_80"),
+        ("load-gemm-fp8", 100, "0", "sm_90"),
+        ("load-attention", 17, "1", "sm_75"),
+        ("load-attention", 41, "1", "sm_90"),
+        ("load-attention", 8, "2", "sm_80"),
     ],
 )
-def test_one_wrong_result_names_its_sm(here, name, unit, when, target, variables):
-    env = {**injecting(here, f"sm:{unit}:{when}"), **variables}
-    code, tests = only(name, "--target", target, env=env)
+def test_one_wrong_result_names_its_sm(here, name, unit, when, target):
+    code, tests = only(name, "--target", target, env=injecting(here, f"sm:{unit}:{when}"))
     assert (code, tests[name].get("faulty_unit")) == (1, unit), tests[name]
 
 
