@@ -1,5 +1,5 @@
 # Drivers are never sanitized, and the host model's fibres would confuse the sanitizers.
-add_compile_options(-fno-sanitize=all -fno-strict-aliasing -O2)
+add_compile_options(-fno-sanitize=all -fno-strict-aliasing -O3 -fno-semantic-interposition)
 include_directories("${PROJECT_SOURCE_DIR}/kernels")
 add_link_options(-fno-sanitize=all)
 
@@ -7,7 +7,7 @@ add_library(fake_core OBJECT fake.c host_model.cpp)
 target_include_directories(fake_core PRIVATE "${generated}/kernels")
 target_compile_features(fake_core PRIVATE cxx_std_17)
 # gcc merges alike members of two panel sizes, and then warns of its own merge.
-target_compile_options(fake_core PRIVATE -O3 -fno-semantic-interposition -Wno-unknown-pragmas -Wno-array-bounds)
+target_compile_options(fake_core PRIVATE -Wno-unknown-pragmas -Wno-array-bounds)
 
 # Each library has a folder of its own, so that a test can put any of them on the path.
 function(add_fake name source file windows_file)
@@ -22,7 +22,6 @@ function(add_fake name source file windows_file)
 endfunction()
 
 add_library(fake_ptx OBJECT ptx/matrix.c ptx/parse.c ptx/run.c ptx/scalar.c ptx/waiting.c)
-target_compile_options(fake_ptx PRIVATE -O3 -fno-semantic-interposition)
 
 add_fake(cuda fake_cuda.c libcuda.so.1 nvcuda.dll)
 add_fake(cuda_incomplete fake_cuda.c libcuda.so.1 nvcuda.dll FAKE_INCOMPLETE)

@@ -1,5 +1,8 @@
 #include "host_model.h"
 
+extern "C" {
+#include "fake.h"
+}
 #include "fibre.h"
 
 #include "host_platform.h"
@@ -13,7 +16,6 @@
 #include "tile_scalar.cuh"
 #include "tile_wmma.cuh"
 
-#include <cstdlib>
 #include <cstring>
 #include <type_traits>
 
@@ -183,9 +185,7 @@ int block_index() {
 }
 
 unsigned unit_id() {
-    const char *units = std::getenv("FAKE_UNITS");
-    const long count = units ? std::strtol(units, nullptr, 10) : 0;
-    return machine.block % (count > 0 ? count : 132);
+    return machine.block % fake_setting("FAKE_UNITS", 132);
 }
 
 void synchronize() {
