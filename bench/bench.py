@@ -67,13 +67,13 @@ def nvidia_races(floor: str) -> list[Race]:
     collect_env = [sys.executable, "-m", "torch.utils.collect_env"]
     one_liner = [sys.executable, "-c", TORCH_ONE_LINER]
     return [
-        Race("flags nvcc", "`nvidia-smi --query-gpu`", smi, 1.25, 51),
+        Race("flags nvcc", "`nvidia-smi --query-gpu`", smi, 1, 101),
         Race("health", "`nvidia-smi -q`", ["nvidia-smi", "-q"], 1, 21),
         Race("report", "bare `cuInit`", [floor, "init"], 1.25, 15),
         Race("report", "torch's `collect_env`", collect_env, 0.05, 3),
         Race("doctor --for flash-attn", "bare `cuInit`", [floor, "init"], 1.5, 15),
         Race("test --via driver", "bare context and launch", [floor, "launch"], 2, 11),
-        Race("test --via toolchain", "torch matmul and attention", one_liner, 0.5, 5),
+        Race("test --via toolchain", "torch matmul and attention", one_liner, 0.25, 7),
     ]
 
 

@@ -18,6 +18,7 @@ static const char empty_kernel[] = ".version 6.0\n.target sm_50\n.address_size 6
     } while (0)
 
 int main(int argc, char **argv) {
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1); /* as gpuready's quick level does */
     void *cuda = dlopen("libcuda.so.1", RTLD_LAZY);
     int major = 0;
     CALL(cuInit, (unsigned), 0);

@@ -1,4 +1,4 @@
-// For nvcc, NVRTC and clang's CUDA mode.
+// For nvcc, with its header or without, NVRTC and clang's CUDA mode.
 #if !defined(GR_PLATFORM_NVIDIA_CUH) && !defined(__HIP__)
 #define GR_PLATFORM_NVIDIA_CUH
 
@@ -6,7 +6,7 @@
 #define GR_BLOCK_THREADS 128
 #endif
 
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#if defined(__device__) || defined(__CUDACC_RTC__)
 #define GR_DEVICE __device__ __forceinline__
 #define GR_SHARED __shared__
 #define GR_GLOBAL __global__ __launch_bounds__(GR_BLOCK_THREADS)

@@ -1,6 +1,6 @@
 // An ordinary CUDA or HIP program, built as a user's would be: it needs the runtime library, its
 // fp16 header, the host compiler's C++ library and the linker. Takes the GPU's ordinal. Exits 0 if
-// right, 3 if the GPU is busy, else 1.
+// right, 3 if the GPU is busy, else 1. GR_BARE leaves out the two slowest headers.
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 
@@ -8,19 +8,35 @@
 #define GPU(name) hip##name
 #define GPU_BUSY hipErrorOutOfMemory
 #else
-#include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#ifndef GR_BARE
+#include <cuda_fp16.h>
+#endif
 #define GPU(name) cuda##name
 #define GPU_BUSY cudaErrorDevicesUnavailable
 #endif
 
 #include <cstdio>
 #include <cstdlib>
+
+#ifdef GR_BARE
+struct Floats {
+    float *const first;
+    explicit Floats(unsigned count) : first(new float[count]) {}
+    ~Floats() { delete[] first; }
+    float *data() const { return first; }
+    float &operator[](unsigned i) const { return first[i]; }
+};
+#define ROUNDED(x) (x)
+#else
 #include <vector>
+typedef std::vector<float> Floats;
+#define ROUNDED(x) __half2float(__float2half(x))
+#endif
 
 __global__ void square(float *values) {
-    const __half x = __float2half(values[threadIdx.x]);
-    values[threadIdx.x] = __half2float(x) * __half2float(x);
+    const float x = ROUNDED(values[threadIdx.x]);
+    values[threadIdx.x] = x * x;
 }
 
 static void check(GPU(Error_t) error, const char *step) {
@@ -34,7 +50,7 @@ static void check(GPU(Error_t) error, const char *step) {
 int main(int argc, char **argv) {
     const unsigned count = 64;
     const size_t bytes = count * sizeof(float);
-    std::vector<float> values(count);
+    Floats values(count);
     for (unsigned i = 0; i < count; i++)
         values[i] = float(i);
 

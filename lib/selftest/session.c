@@ -13,6 +13,14 @@ gr_strings gr_isolate_device(gr_arena *arena, const gr_device *device) {
                       named ? gr_format(arena, "CUDA_VISIBLE_DEVICES=%s", device->uuid) : NULL);
 }
 
+gr_strings gr_quick_environment(gr_arena *arena, const gr_device *device) {
+    gr_strings environment = gr_isolate_device(arena, device);
+    /* A context with CUDA's usual eight takes twice as long to make and to end. */
+    if (device->vendor == GR_NVIDIA)
+        gr_strings_add(arena, &environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
+    return environment;
+}
+
 bool gr_succeeds(gr_session *s, const char *call, int code) {
     if (code) {
         s->last_failure = gr_test_outcome(gr_gpu_is_busy(&s->gpu, code) ? GR_SKIPPED : GR_FAILED,

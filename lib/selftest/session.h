@@ -33,6 +33,9 @@ typedef struct {
  * must go by its ordinal instead. */
 gr_strings gr_isolate_device(gr_arena *arena, const gr_device *device);
 
+/* The same for a process of the quick level, which needs only one queue of work. */
+gr_strings gr_quick_environment(gr_arena *arena, const gr_device *device);
+
 /* Starts the runtime on a GPU. NULL if that fails, and *outcome then says why. */
 gr_session *gr_open_session(gr_arena *arena, gr_progress progress, const gr_device *device,
                             gr_gpu_use use, gr_test *outcome);

@@ -3,6 +3,7 @@
 #include "lib/plan/flags.h"
 #include "lib/query/select.h"
 #include "lib/report/target.h"
+#include "lib/selftest/hasten.h"
 #include "lib/selftest/source.h"
 
 typedef struct {
@@ -244,7 +245,6 @@ static void add_embedded_cases(planner *p) {
 
 /* False, with the reason recorded as a test, if nothing can be built. */
 static bool plan_code(planner *p, gr_devices targets) {
-
     gr_arena *arena = p->arena;
     const gr_toolkit *compiler = p->options->compiler;
     const gr_vendor_info *vendor = gr_about(p->options->vendor);
@@ -288,6 +288,8 @@ gr_suite gr_plan_suite(gr_arena *arena, const gr_report *report, const gr_suite_
     else if (options->targets.known && !targets.count)
         add_settled(&p, "target", NULL,
                     gr_test_outcome(GR_SKIPPED, "no GPU was named to compile for"));
+    if (p.suite.flags && options->compiler->kind == GR_CUDA && !gr_on_windows(report))
+        gr_hasten_nvcc(arena, options->compiler->version, &p.suite);
     if (!p.suite.devices.count &&
         (!p.suite.cases.count || (!options->compile_only && p.suite.units.count)))
         add_settled(&p, "gpu", NULL,

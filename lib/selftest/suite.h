@@ -12,6 +12,7 @@ typedef struct {
     const char *source, *source_name, *output_name;
     gr_strings command; /* the compiler or its library, then the flags */
     gr_test outcome;
+    const gr_test *headers; /* the outcome of the unit that holds what a bare program leaves out */
     gr_buffer image;
 } gr_unit;
 

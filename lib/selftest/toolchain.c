@@ -90,12 +90,12 @@ gr_tests gr_run_program(const gr_compilation *c, const char *program, gr_devices
     gr_arena *arena = c->arena;
     gr_process **runs = (gr_process **)gr_alloc(arena, devices.count * sizeof(gr_process *));
     for (size_t i = 0; i < devices.count; i++) {
-        gr_strings isolation = gr_isolate_device(arena, &devices.at[i]);
-        const char *ordinal =
-            gr_format(arena, "%lld", isolation.count ? 0 : devices.at[i].ordinal.value);
-        runs[i] = gr_start(c->pool, &(gr_launch){.arguments = GR_STRINGS(arena, program, ordinal),
-                                                 .environment = isolation,
-                                                 .deadline = deadline});
+        bool isolated = gr_isolate_device(arena, &devices.at[i]).count;
+        const char *ordinal = gr_format(arena, "%lld", isolated ? 0 : devices.at[i].ordinal.value);
+        runs[i] = gr_start(c->pool,
+                           &(gr_launch){.arguments = GR_STRINGS(arena, program, ordinal),
+                                        .environment = gr_quick_environment(arena, &devices.at[i]),
+                                        .deadline = deadline});
     }
     gr_tests outcomes = {0};
     for (size_t i = 0; i < devices.count; i++) {

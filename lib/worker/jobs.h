@@ -23,6 +23,9 @@ void gr_send(const gr_worker *w, gr_reply message);
 void gr_serve_launches(const gr_worker *w);
 void gr_serve_stress(const gr_worker *w);
 
+/* Keeps the driver started, with no context, until the lifeline ends. */
+void gr_serve_hold(const gr_worker *w);
+
 /* Replies with the start of all the GPUs, then with each copy from one to another, row by row. */
 void gr_serve_peers(const gr_worker *w);
 

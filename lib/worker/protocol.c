@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-static const char *const job_names[] = {
-    "",       "probe",  "describe-rtc", "rtc",    "compile", "program", "command",
-    "launch", "vitals", "watch",        "stress", "peers",   NULL};
+static const char *const job_names[] = {"",        "probe",   "describe-rtc", "rtc",    "compile",
+                                        "program", "command", "launch",       "vitals", "watch",
+                                        "stress",  "peers",   "hold",         NULL};
 
 bool gr_job_supervises(const gr_request *request) {
     if (request->job == GR_JOB_PROBE && (int)request->probe > 0)

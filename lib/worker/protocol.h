@@ -24,6 +24,7 @@ typedef enum {
     GR_JOB_WATCH,
     GR_JOB_STRESS,
     GR_JOB_PEERS,
+    GR_JOB_HOLD,
 } gr_job;
 
 /* Such a worker may run for days. It writes an empty line now and then to show that it lives, and

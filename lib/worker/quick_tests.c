@@ -8,6 +8,8 @@
 /* Compilers at once. NVRTC takes one run for each target, and each holds some 150 MB. */
 enum { COMPILER_LIMIT = 8 };
 
+static const double release_patience = 2;
+
 typedef struct {
     gr_worker_pool *pool;
     gr_suite *suite;
@@ -58,6 +60,9 @@ static void finish_unit(const runner *r, gr_unit *unit, const gr_process *worker
     if (delivery.interrupted) /* its compiler was killed, which it reports as a failure */
         delivery.outcomes.count = 0;
     unit->outcome = gr_outcome_at(&delivery, 0);
+    if (unit->headers && unit->outcome.status == GR_COMPILED &&
+        unit->headers->status != GR_COMPILED)
+        unit->outcome = *unit->headers;
     if (delivery.fault == GR_PROBE_CRASHED && r->suite->via == GR_VIA_RTC &&
         r->suite->vendor == GR_AMD)
         unit->outcome.detail = gr_format(
@@ -112,7 +117,7 @@ static const gr_process *start_launches(const runner *r, const gr_device *device
     }
     if (!request.launches.count)
         return NULL;
-    gr_strings environment = gr_isolate_device(arena, device);
+    gr_strings environment = gr_quick_environment(arena, device);
     gr_strings_add_all(arena, &environment, r->scratch);
     return gr_dispatch(r->pool, request, environment, gr_now() + r->limits.run_seconds);
 }
@@ -140,6 +145,27 @@ static void launch_kernels(const runner *r) {
     }
 }
 
+/* CUDA's first process on a GPU takes ten times as long to start as the next one, and its last
+ * is slow to end. So these start while the compilers work. What they meet, the tests meet too. */
+static worker_list hold_driver(const runner *r) {
+    gr_arena *arena = r->pool->arena;
+    worker_list holders = {0};
+    gr_request request = {.job = GR_JOB_HOLD, .vendor = r->suite->vendor};
+    GR_EACH (const gr_device, device, r->suite->devices)
+        if (r->suite->units.count && device->vendor == GR_NVIDIA)
+            GR_PUSH(arena, holders,
+                    gr_dispatch(r->pool, request, gr_isolate_device(arena, device),
+                                gr_now() + r->limits.run_seconds));
+    return holders;
+}
+
+static void release_driver(const runner *r, worker_list holders) {
+    gr_end_lifelines(r->pool->processes, gr_now() + release_patience);
+    GR_EACH (const worker_pointer, holder, holders)
+        if (*holder)
+            gr_wait(r->pool->processes, *holder);
+}
+
 void gr_run_suite(gr_worker_pool *pool, gr_suite *suite, gr_time_limits limits) {
     runner r = {pool, suite, limits, {0}};
     /* AMD's libraries write temporary files, and leave them when they crash. */
@@ -157,8 +183,10 @@ void gr_run_suite(gr_worker_pool *pool, gr_suite *suite, gr_time_limits limits) 
     GR_EACH (const gr_device, device, suite->devices)
         shared &= !gr_equal(device->compute_mode, "exclusive");
     const gr_process *worker = program && shared ? start_unit(&r, program) : NULL;
+    worker_list holders = hold_driver(&r);
     compile_kernels(&r);
     launch_kernels(&r);
     if (program)
         finish_unit(&r, program, shared ? worker : start_unit(&r, program));
+    release_driver(&r, holders);
 }

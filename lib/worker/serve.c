@@ -148,6 +148,8 @@ static bool dispatch(const gr_worker *w) {
         gr_serve_stress(w);
     else if (job == GR_JOB_PEERS && request->devices.count)
         gr_serve_peers(w);
+    else if (job == GR_JOB_HOLD)
+        gr_serve_hold(w);
     else if (job == GR_JOB_VITALS || job == GR_JOB_WATCH)
         gr_serve_vitals(w);
     else

@@ -6,7 +6,7 @@
 #include "lib/worker/jobs.h"
 #include "probes/vitals.h"
 
-enum { SAMPLE_MILLISECONDS = 200 };
+enum { SAMPLE_MILLISECONDS = 200, HOLD_MILLISECONDS = 20 };
 
 void gr_serve_launches(const gr_worker *w) {
     gr_arena *arena = w->arena;
@@ -30,6 +30,16 @@ void gr_serve_launches(const gr_worker *w) {
         gr_send(w, (gr_reply){.outcome = gr_run_kernel(&launcher, kernel, order->causal == GR_TRUE,
                                                        image)});
     }
+}
+
+void gr_serve_hold(const gr_worker *w) {
+    gr_gpu gpu = {0};
+    const char *error = NULL;
+    if (gr_open_gpu(w->arena, w->request.vendor, GR_GPU_COMPUTE, &gpu, &error) ==
+            GR_LIBRARY_LOADED &&
+        gpu.init(0) == 0)
+        while (!gr_lifeline_ends(HOLD_MILLISECONDS))
+            continue;
 }
 
 void gr_serve_stress(const gr_worker *w) {

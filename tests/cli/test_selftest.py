@@ -58,7 +58,7 @@ def test_the_toolchain_gets_exactly_the_printed_flags_and_every_gpu_its_own_code
     run = machine.run("test", "--json")
     assert (run.code, run.json["via"], run.json["flags"]) == (0, "toolchain", flags)
     compiles = [call.split(" ", 2)[2] for call in machine.calls("nvcc") if " -o " in call]
-    assert len(compiles) == 4 and all(call.startswith(flags + " -") for call in compiles)
+    assert len(compiles) == 5 and all(call.startswith(flags + " -") for call in compiles)
     results = {(t["device"], t["uuid"][:8], t["target"], t["status"]) for t in run.json["tests"]}
     assert results == {
         (0, "GPU-0100", "sm_100a", "passed"),
@@ -68,6 +68,46 @@ def test_the_toolchain_gets_exactly_the_printed_flags_and_every_gpu_its_own_code
     assert {t["instructions"] for t in run.json["tests"] if t["status"] == "compiled"} == {
         "tcgen05"
     }
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize(
+    ("version", "options"),
+    [
+        ("11.1.105", set()),
+        ("12.2.140", {"--threads=2", "-DGR_BARE", "-D__CUDA_RUNTIME_H__"}),
+        ("14.0.1", {"--threads=2", "-DGR_BARE", "--split-compile=4"}),
+    ],
+)
+def test_nvcc_is_hastened_only_in_the_ways_that_it_is_known_to_take(machine, version, options):
+    machine.toolkit(version=version, targets="sm_61")
+    assert machine.run("test", **PASCAL).code == 0
+    compiles = [call for call in machine.calls("nvcc") if " -o " in call]
+    words = {word for call in compiles for word in call.split()}
+    assert {word for word in words if word.startswith(("--", "-D"))} == options
+
+
+@pytest.mark.linux
+def test_the_driver_is_held_with_no_context_while_the_compilers_work(machine):
+    await_holder = """until [ "$holder" ]; do
+        sleep 0.1
+        while read -r call id _; do [ "$call" != cuInit ] || holder=$id; done < "$FAKE_LOG"
+    done
+    sleep 0.1; kill -0 "$holder" && echo held; exit 1"""
+    machine.toolkit(compile=await_holder)
+    run = machine.run("test", "--json", "--timeout", "10")
+    assert {test["detail"].split()[-1] for test in run.json["tests"]} == {"held"}, run
+    assert machine.calls("cuDevicePrimaryCtxRetain") == []
+
+
+@pytest.mark.linux
+def test_the_program_fails_for_a_header_that_its_bare_form_leaves_out(machine):
+    nvcc = machine.toolkit(version="12.8.93", targets="sm_61") / "bin/nvcc"
+    refusal = 'case $* in *headers.cu) echo "fatal error: nv/target" >&2; exit 1;; esac\ncase $1 in'
+    nvcc.write_text(nvcc.read_text().replace("case $1 in", refusal))
+    run = machine.run("test", "--json", **PASCAL)
+    [failed] = [test for test in run.json["tests"] if test["status"] != "passed"]
+    assert (run.code, failed["name"]) == (1, "program") and "nv/target" in failed["detail"], run
 
 
 def test_compile_only_touches_no_driver_and_says_that_nothing_ran(machine, tmp_path):
@@ -146,7 +186,8 @@ def test_a_failed_compile_shows_the_command_and_the_message(machine, compile, ca
     nvcc = machine.toolkit(compile=compile) / "bin/nvcc"
     run = machine.run("test", "--json", "--timeout", "2")
     assert (run.code, set(statuses(run).values())) == (1, {"failed"})
-    command = f"{nvcc} -gencode arch=compute_90a,code=sm_90a -fatbin -o scalar.fatbin scalar.cu\n"
+    options = "-gencode arch=compute_90a,code=sm_90a -fatbin --split-compile=4 -D__CUDA_RUNTIME_H__"
+    command = f"{nvcc} {options} -o scalar.fatbin scalar.cu\n"
     assert run.json["tests"][0]["detail"].startswith(command + cause)
 
 

@@ -1,0 +1,10 @@
+/* Shortens the longest chain of nvcc's work, in the ways that its version is known to take. */
+#ifndef GR_HASTEN_H
+#define GR_HASTEN_H
+
+#include "lib/selftest/suite.h"
+
+/* Takes a suite that is planned for that nvcc. */
+void gr_hasten_nvcc(gr_arena *arena, const char *version, gr_suite *suite);
+
+#endif
