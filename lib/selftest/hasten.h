@@ -2,9 +2,8 @@
 #ifndef GR_HASTEN_H
 #define GR_HASTEN_H
 
-#include "lib/selftest/suite.h"
+#include "lib/selftest/unit.h"
 
-/* Takes a suite that is planned for that nvcc. */
-void gr_hasten_nvcc(gr_arena *arena, const char *version, gr_suite *suite);
+void gr_hasten_nvcc(gr_arena *arena, const char *version, gr_units *units);
 
 #endif

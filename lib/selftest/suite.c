@@ -289,7 +289,7 @@ gr_suite gr_plan_suite(gr_arena *arena, const gr_report *report, const gr_suite_
         add_settled(&p, "target", NULL,
                     gr_test_outcome(GR_SKIPPED, "no GPU was named to compile for"));
     if (p.suite.flags && options->compiler->kind == GR_CUDA && !gr_on_windows(report))
-        gr_hasten_nvcc(arena, options->compiler->version, &p.suite);
+        gr_hasten_nvcc(arena, options->compiler->version, &p.suite.units);
     if (!p.suite.devices.count &&
         (!p.suite.cases.count || (!options->compile_only && p.suite.units.count)))
         add_settled(&p, "gpu", NULL,

@@ -4,17 +4,7 @@
 
 #include "lib/catalog/catalog.h"
 #include "lib/plan/build.h"
-#include "lib/selftest/result.h"
-
-/* One run of a compiler. */
-typedef struct {
-    const char *instructions; /* NULL for the ordinary program */
-    const char *source, *source_name, *output_name;
-    gr_strings command; /* the compiler or its library, then the flags */
-    gr_test outcome;
-    const gr_test *headers; /* the outcome of the unit that holds what a bare program leaves out */
-    gr_buffer image;
-} gr_unit;
+#include "lib/selftest/unit.h"
 
 typedef struct {
     gr_test test;            /* has no status until it is settled */
@@ -25,15 +15,13 @@ typedef struct {
     gr_unit *unit;           /* NULL for embedded code */
 } gr_case;
 
-typedef gr_unit *gr_unit_pointer;
-
 typedef struct {
     gr_route via;
     gr_vendor vendor;
     const char *compiler, *flags;
     gr_strings environment; /* NAME=VALUE, for the compiler */
     gr_devices devices;     /* those that will run kernels */
-    GR_LIST(gr_unit_pointer) units;
+    gr_units units;
     GR_LIST(gr_case) cases;
     gr_findings findings;
 } gr_suite;

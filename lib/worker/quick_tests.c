@@ -83,7 +83,7 @@ static void finish_unit(const runner *r, gr_unit *unit, const gr_process *worker
 }
 
 static void compile_kernels(const runner *r) {
-    GR_LIST(gr_unit_pointer) units = {0};
+    gr_units units = {0};
     GR_EACH (const gr_unit_pointer, unit, r->suite->units)
         if ((*unit)->instructions)
             GR_PUSH(r->pool->arena, units, *unit);
