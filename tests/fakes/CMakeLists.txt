@@ -1,5 +1,6 @@
 # Drivers are never sanitized, and the host model's fibres would confuse the sanitizers.
-add_compile_options(-fno-sanitize=all -fno-strict-aliasing -O3 -fno-semantic-interposition)
+add_compile_options(-fno-sanitize=all -fno-strict-aliasing -O3
+                    $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 include_directories("${PROJECT_SOURCE_DIR}/kernels")
 add_link_options(-fno-sanitize=all)
 
