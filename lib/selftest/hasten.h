@@ -4,6 +4,7 @@
 
 #include "lib/selftest/unit.h"
 
+/* Adds a unit, first in the list, that compiles the headers which the others then leave out. */
 void gr_hasten_nvcc(gr_arena *arena, const char *version, gr_units *units);
 
 #endif

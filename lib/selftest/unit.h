@@ -7,9 +7,10 @@
 typedef struct {
     const char *instructions; /* NULL for the ordinary program, which is linked and run */
     const char *source, *source_name, *output_name;
-    gr_strings command; /* the compiler or its library, then the flags */
+    gr_strings command;     /* the compiler or its library, then the flags */
+    gr_strings haste;       /* further flags, for the first try alone */
+    const gr_test *headers; /* the outcome of the unit that compiles what those leave out */
     gr_test outcome;
-    const gr_test *headers; /* the outcome of the unit that holds what a bare program leaves out */
     gr_buffer image;
 } gr_unit;
 

@@ -40,10 +40,11 @@ const gr_toolkit *gr_ask_rtc(gr_worker_pool *pool, const gr_runtime *rtc, double
 static const gr_process *start_unit(const runner *r, const gr_unit *unit) {
     gr_request request = {.job = r->suite->via == GR_VIA_RTC ? GR_JOB_RTC : GR_JOB_COMPILE,
                           .vendor = r->suite->vendor,
-                          .command = unit->command,
                           .source = unit->source,
                           .source_name = unit->source_name,
                           .output_name = unit->output_name};
+    gr_strings_add_all(r->pool->arena, &request.command, unit->command);
+    gr_strings_add_all(r->pool->arena, &request.command, unit->haste);
     if (!unit->instructions) {
         request.job = GR_JOB_PROGRAM;
         request.devices = r->suite->devices;
@@ -55,14 +56,23 @@ static const gr_process *start_unit(const runner *r, const gr_unit *unit) {
     return gr_dispatch(r->pool, request, environment, gr_now() + r->limits.compile_seconds);
 }
 
-static void finish_unit(const runner *r, gr_unit *unit, const gr_process *worker) {
+/* Haste may clash with the user's own options, so only a plain command can fail a test. */
+static gr_delivery collect_unit(const runner *r, gr_unit *unit, const gr_process *worker) {
     gr_delivery delivery = gr_collect(r->pool, worker);
+    gr_test built = gr_outcome_at(&delivery, 0);
+    bool doubtful =
+        built.status == GR_FAILED || (unit->headers && unit->headers->status != GR_COMPILED);
+    if (!unit->haste.count || !doubtful || built.reason == GR_TIMED_OUT_COMPILING)
+        return delivery;
+    unit->haste.count = 0;
+    return gr_collect(r->pool, start_unit(r, unit));
+}
+
+static void finish_unit(const runner *r, gr_unit *unit, const gr_process *worker) {
+    gr_delivery delivery = collect_unit(r, unit, worker);
     if (delivery.interrupted) /* its compiler was killed, which it reports as a failure */
         delivery.outcomes.count = 0;
     unit->outcome = gr_outcome_at(&delivery, 0);
-    if (unit->headers && unit->outcome.status == GR_COMPILED &&
-        unit->headers->status != GR_COMPILED)
-        unit->outcome = *unit->headers;
     if (delivery.fault == GR_PROBE_CRASHED && r->suite->via == GR_VIA_RTC &&
         r->suite->vendor == GR_AMD)
         unit->outcome.detail = gr_format(
@@ -151,11 +161,17 @@ static worker_list hold_driver(const runner *r) {
     gr_arena *arena = r->pool->arena;
     worker_list holders = {0};
     gr_request request = {.job = GR_JOB_HOLD, .vendor = r->suite->vendor};
-    GR_EACH (const gr_device, device, r->suite->devices)
-        if (r->suite->units.count && device->vendor == GR_NVIDIA)
-            GR_PUSH(arena, holders,
-                    gr_dispatch(r->pool, request, gr_isolate_device(arena, device),
-                                gr_now() + r->limits.run_seconds));
+    gr_strings cards = {0};
+    GR_EACH (const gr_device, device, r->suite->devices) {
+        gr_strings isolation = gr_isolate_device(arena, device);
+        const char *card = isolation.count ? gr_or(device->parent_uuid, device->uuid) : "all";
+        if (!r->suite->units.count || device->vendor != GR_NVIDIA ||
+            gr_strings_contain(cards, card))
+            continue;
+        gr_strings_add(arena, &cards, card);
+        GR_PUSH(arena, holders,
+                gr_dispatch(r->pool, request, isolation, gr_now() + r->limits.run_seconds));
+    }
     return holders;
 }
 

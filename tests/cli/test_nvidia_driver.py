@@ -207,7 +207,7 @@ def hang_in_driver(machine):
 
 def hang_in_compiler(machine):
     machine.toolkit(compile='echo > "$TMPDIR/tmpxft"; echo "stuck $$" >> "$FAKE_LOG"; sleep 300')
-    return ["test"], lambda: len(machine.calls("stuck")) == 4
+    return ["test"], lambda: len(machine.calls("stuck")) == 5
 
 
 @pytest.mark.linux

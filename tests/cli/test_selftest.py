@@ -75,8 +75,8 @@ def test_the_toolchain_gets_exactly_the_printed_flags_and_every_gpu_its_own_code
     ("version", "options"),
     [
         ("11.1.105", set()),
-        ("12.2.140", {"--threads=2", "-DGR_BARE", "-D__CUDA_RUNTIME_H__"}),
-        ("14.0.1", {"--threads=2", "-DGR_BARE", "--split-compile=4"}),
+        ("11.8.89", {"--threads=2", "-DGR_BARE"}),
+        ("12.4.131", {"--threads=2", "-DGR_BARE", "-D__CUDA_RUNTIME_H__", "--split-compile=4"}),
     ],
 )
 def test_nvcc_is_hastened_only_in_the_ways_that_it_is_known_to_take(machine, version, options):
@@ -100,14 +100,34 @@ def test_the_driver_is_held_with_no_context_while_the_compilers_work(machine):
     assert machine.calls("cuDevicePrimaryCtxRetain") == []
 
 
+def refuse(machine, cases):
+    """A toolkit whose nvcc first takes these cases of its arguments."""
+    nvcc = machine.toolkit(version="12.8.93", targets="sm_61") / "bin/nvcc"
+    nvcc.write_text(nvcc.read_text().replace("case $1 in", f"case $* in {cases} esac; case $1 in"))
+
+
 @pytest.mark.linux
 def test_the_program_fails_for_a_header_that_its_bare_form_leaves_out(machine):
-    nvcc = machine.toolkit(version="12.8.93", targets="sm_61") / "bin/nvcc"
-    refusal = 'case $* in *headers.cu) echo "fatal error: nv/target" >&2; exit 1;; esac\ncase $1 in'
-    nvcc.write_text(nvcc.read_text().replace("case $1 in", refusal))
+    refuse(machine, '*-DGR_BARE*) ;; *headers.cu|*program.cu) echo "error: nv/target"; exit 1;;')
     run = machine.run("test", "--json", **PASCAL)
     [failed] = [test for test in run.json["tests"] if test["status"] != "passed"]
     assert (run.code, failed["name"]) == (1, "program") and "nv/target" in failed["detail"], run
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("pattern", ["*-D*", "*headers.cu"])
+def test_what_fails_only_in_haste_passes(machine, pattern):
+    refuse(machine, f"{pattern}) exit 1;;")
+    run = machine.run("test", "--json", **PASCAL)
+    assert (run.code, set(statuses(run).values())) == (0, {"passed"}), run
+
+
+@pytest.mark.linux
+def test_a_card_is_held_once_however_many_instances_it_has(machine):
+    machine.toolkit(compile="sleep 0.5; exit 1")
+    machine.run("test", FAKE_GPUS="A100:80:3,A100:80:2")
+    holders, survey = 2, 1
+    assert len(machine.calls("cuInit")) == holders + survey
 
 
 def test_compile_only_touches_no_driver_and_says_that_nothing_ran(machine, tmp_path):
@@ -186,7 +206,9 @@ def test_a_failed_compile_shows_the_command_and_the_message(machine, compile, ca
     nvcc = machine.toolkit(compile=compile) / "bin/nvcc"
     run = machine.run("test", "--json", "--timeout", "2")
     assert (run.code, set(statuses(run).values())) == (1, {"failed"})
-    options = "-gencode arch=compute_90a,code=sm_90a -fatbin --split-compile=4 -D__CUDA_RUNTIME_H__"
+    options = "-gencode arch=compute_90a,code=sm_90a -fatbin"
+    if "no answer" in cause:  # which gets no second try
+        options += " --split-compile=4 -D__CUDA_RUNTIME_H__"
     command = f"{nvcc} {options} -o scalar.fatbin scalar.cu\n"
     assert run.json["tests"][0]["detail"].startswith(command + cause)
 

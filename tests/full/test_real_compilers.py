@@ -40,6 +40,13 @@ def test_the_kernels_compile_with_no_gpu(version, via):
     assert len({test["target"] for test in tests}) == len(targets.split())
     skipped = {f"{t['name']} {t['instructions']}" for t in tests if t["status"] == "skipped"}
     assert skipped == ({"gemm-fp8 mma"} if version == "12.0" else set())
+    plain = [t for t in tests if t["status"] == "compiled" and " -D" not in t["detail"]]
+    assert via == "rtc" or plain == []  # none needed its second try
+
+
+def test_a_header_that_the_user_puts_before_every_file_fails_nothing():
+    env = using(cuda("13.2"), NVCC_APPEND_FLAGS="-include cuda_fp16.h")
+    assert compile_only(env, "sm_75").code == 0
 
 
 def matrix_instructions(image, *options):
