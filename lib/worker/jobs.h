@@ -23,7 +23,7 @@ void gr_send(const gr_worker *w, gr_reply message);
 void gr_serve_launches(const gr_worker *w);
 void gr_serve_stress(const gr_worker *w);
 
-/* Keeps the driver started, with no context, until the lifeline ends. */
+/* Keeps the driver started, with no context, for the run's time or until the lifeline ends. */
 void gr_serve_hold(const gr_worker *w);
 
 /* Replies with the start of all the GPUs, then with each copy from one to another, row by row. */

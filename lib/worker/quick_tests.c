@@ -8,6 +8,7 @@
 /* Compilers at once. NVRTC takes one run for each target, and each holds some 150 MB. */
 enum { COMPILER_LIMIT = 8 };
 
+static const double held_share = 1.0 / 12; /* of a test's deadline */
 static const double release_patience = 2;
 
 typedef struct {
@@ -156,11 +157,17 @@ static void launch_kernels(const runner *r) {
 }
 
 /* CUDA's first process on a GPU takes ten times as long to start as the next one, and its last
- * is slow to end. So these start while the compilers work. What they meet, the tests meet too. */
+ * is slow to end. So these start while the compilers work. What they meet, the tests meet too.
+ *
+ * compute-sanitizer admits one process at a time, so they must leave well before a test's deadline.
+ */
 static worker_list hold_driver(const runner *r) {
     gr_arena *arena = r->pool->arena;
     worker_list holders = {0};
-    gr_request request = {.job = GR_JOB_HOLD, .vendor = r->suite->vendor};
+    gr_request request = {.job = GR_JOB_HOLD,
+                          .vendor = r->suite->vendor,
+                          .run_milliseconds =
+                              gr_known((long long)(r->limits.run_seconds * 1000 * held_share))};
     gr_strings cards = {0};
     GR_EACH (const gr_device, device, r->suite->devices) {
         gr_strings isolation = gr_isolate_device(arena, device);

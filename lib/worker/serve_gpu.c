@@ -1,4 +1,5 @@
 /* The jobs that use or watch a GPU. */
+#include "lib/os/system.h"
 #include "lib/selftest/launch.h"
 #include "lib/selftest/source.h"
 #include "lib/stress/peer.h"
@@ -33,12 +34,13 @@ void gr_serve_launches(const gr_worker *w) {
 }
 
 void gr_serve_hold(const gr_worker *w) {
+    double end = gr_now() + ((double)w->request.run_milliseconds.value / 1000);
     gr_gpu gpu = {0};
     const char *error = NULL;
     if (gr_open_gpu(w->arena, w->request.vendor, GR_GPU_COMPUTE, &gpu, &error) ==
             GR_LIBRARY_LOADED &&
         gpu.init(0) == 0)
-        while (!gr_lifeline_ends(HOLD_MILLISECONDS))
+        while (gr_now() < end && !gr_lifeline_ends(HOLD_MILLISECONDS))
             continue;
 }
 

@@ -89,15 +89,23 @@ def test_nvcc_is_hastened_only_in_the_ways_that_it_is_known_to_take(machine, ver
 
 @pytest.mark.linux
 def test_the_driver_is_held_with_no_context_while_the_compilers_work(machine):
-    await_holder = """until [ "$holder" ]; do
+    await_holder = """until [ "$holder" ] || [ $((tries += 1)) = 50 ]; do
         sleep 0.1
         while read -r call id _; do [ "$call" != cuInit ] || holder=$id; done < "$FAKE_LOG"
     done
     sleep 0.1; kill -0 "$holder" && echo held; exit 1"""
     machine.toolkit(compile=await_holder)
-    run = machine.run("test", "--json", "--timeout", "10")
+    run = machine.run("test", "--json")
     assert {test["detail"].split()[-1] for test in run.json["tests"]} == {"held"}, run
     assert machine.calls("cuDevicePrimaryCtxRetain") == []
+
+
+@pytest.mark.linux
+def test_a_tool_that_admits_one_process_to_the_driver_at_a_time_fails_nothing(machine):
+    """As compute-sanitizer does."""
+    machine.toolkit(version="12.8.93", targets="sm_61", compile='sleep 0.2; cat "$source" > "$out"')
+    run = machine.run("test", "--json", "--timeout", "6", FAKE_FAULT="cuInit=queue", **PASCAL)
+    assert {statuses(run)[name] for name in SCALAR_TESTS} == {"passed"}, run
 
 
 def refuse(machine, cases):

@@ -4,11 +4,15 @@
 #include "log.h"
 #include "shape.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/file.h>
+#endif
 
 int fake_cards(fake_gpu cards[FAKE_LIMIT]) {
     int count = 0;
@@ -67,6 +71,16 @@ static void note(const char *call) {
     }
 }
 
+/* The turn takes a second to start, and lasts until the process ends. */
+static void await_turn(void) {
+#ifndef _WIN32
+    const char *path = getenv("FAKE_LOG");
+    if (!path || flock(open(path, O_RDONLY), LOCK_EX) != 0)
+        abort();
+    sleep(1);
+#endif
+}
+
 int fake_fault(const char *call) {
     note(call);
     char key[96];
@@ -91,6 +105,8 @@ int fake_fault(const char *call) {
         for (int i = 0; i < 20000; i++)
             (void)fputs("{\"done\": true} driver chatter\n", stdout);
         (void)fflush(stdout);
+    } else if (strncmp(action, "queue", 5) == 0) {
+        await_turn();
     }
     return (int)strtol(action, NULL, 10);
 }

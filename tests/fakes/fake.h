@@ -4,8 +4,9 @@
  * FAKE_AMD    "MI300X:gfx942,W7900:gfx1100" is two GPUs, as HIP counts them.
  * FAKE_UNITS, FAKE_FREE_MIB, FAKE_USED_MIB  each GPU's SMs and memory.
  * FAKE_SLOW   the number of a card on which everything takes twice as long.
- * FAKE_FAULT  "cuInit=803 nvmlInit_v2=hang". An action is a result code, crash, abort, exit, hang
- * or print. Every call also leaves its name in the file FAKE_LOG, with its process id. */
+ * FAKE_FAULT  "cuInit=803 nvmlInit_v2=hang". An action is a result code, crash, abort, exit, hang,
+ * print, or queue, which admits one process at a time. Every call also leaves its name in the file
+ * FAKE_LOG, with its process id. */
 #ifndef FAKE_H
 #define FAKE_H
 
