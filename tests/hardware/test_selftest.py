@@ -82,7 +82,8 @@ def test_the_machine_code_holds_tensor_core_instructions(via, tmp_path):
 def under_sanitizer(tool, via, tmp_path, env=None):
     log = tmp_path / "log"
     wrapper = ["compute-sanitizer", "--tool", tool, "--target-processes", "all", "--log-file", log]
-    return gpuready("test", "--via", via, wrapper=wrapper, env=env), log.read_text()
+    run = gpuready("test", "--via", via, "--timeout", "60", wrapper=wrapper, env=env, timeout=150)
+    return run, log.read_text()
 
 
 @pytest.mark.parametrize("via", ["toolchain", "driver"])
