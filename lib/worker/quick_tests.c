@@ -57,7 +57,7 @@ static const gr_process *start_unit(const runner *r, const gr_unit *unit) {
     return gr_dispatch(r->pool, request, environment, gr_now() + r->limits.compile_seconds);
 }
 
-/* Haste may clash with the user's own options, so only a plain command can fail a test. */
+/* Haste may clash with the user's own options, so a failure is tried again, unless it was late. */
 static gr_delivery collect_unit(const runner *r, gr_unit *unit, const gr_process *worker) {
     gr_delivery delivery = gr_collect(r->pool, worker);
     gr_test built = gr_outcome_at(&delivery, 0);

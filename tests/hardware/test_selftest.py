@@ -75,8 +75,9 @@ def test_the_machine_code_holds_tensor_core_instructions(via, tmp_path):
     for image in tmp_path.glob("*bin"):
         listing = subprocess.check_output(["cuobjdump", "-sass", image], text=True)
         found[image.name.split(".")[0]] = set(re.findall(r"\b[A-Z]+MMA\b", listing))
-    found = {name: kinds for name, kinds in found.items() if kinds}
-    assert found == {"mma": {"HMMA", "IMMA"}, "wgmma": {"HGMMA", "IGMMA", "QGMMA"}}
+    if via == "toolchain":
+        assert found.pop("headers") == set()
+    assert found == {"scalar": set(), "mma": {"HMMA", "IMMA"}, "wgmma": {"HGMMA", "IGMMA", "QGMMA"}}
 
 
 def under_sanitizer(tool, via, tmp_path, env=None):
